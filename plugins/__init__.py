@@ -1,0 +1,1 @@
+"""Every built-in component, one folder for each kind."""
