@@ -50,14 +50,20 @@ def load_corpus(
         report = Report(skipped=finder.skipped, passed_over=finder.passed_over, notes=finder.notes)
         builder = _Builder(options, report)
         for file in finder.find(paths):
-            before = len(builder.conversations)
+            before, spoken = len(builder.conversations), report.speakers.total()
             for item in file.reader.read(file.source):
                 builder.add(item)
             made = len(builder.conversations) - before
+            if options.speaker is not None and report.speakers.total() == spoken:
+                report.notes.append(f"{file.source.path} names no speakers: all of it is learnt.")
             report.files.append((str(file.source.path), file.format, made))
     builder.check_choices()
     if not builder.conversations:
         problem = f"Found no conversation of two turns or more in {some(map(str, paths))}."
+        if builder.has_cut:
+            report.notes.append(
+                f"A silence of {options.gap:g} minutes ends one. Try a longer --gap."
+            )
         raise UserError("\n".join([problem, *report.reading(), *report.losses()]))
     return Corpus(builder.conversations, report)
 
@@ -72,6 +78,7 @@ class _Builder:
 
     def __init__(self, options: ReadOptions, report: Report) -> None:
         self.conversations: list[Conversation] = []
+        self.has_cut = False
         self._options = options
         self._report = report
         self._chats = {_key(name): name for name in options.chats}
@@ -88,7 +95,9 @@ class _Builder:
                 self._join(self._messages(messages), item.topic)
         elif self._is_wanted(item):
             chat = replace(item, messages=self._messages(item.messages))
-            for conversation in split_chat(chat, self._options.gap * 60):
+            conversations = split_chat(chat, self._options.gap * 60)
+            self.has_cut |= len(conversations) > 1
+            for conversation in conversations:
                 self._join(conversation, None)
 
     def _is_wanted(self, chat: Chat) -> bool:

@@ -56,15 +56,15 @@ class Finder:
         for path in paths:
             for file in self._named(Path(path)):
                 found.setdefault(_identity(file.source), file)
-        owned: set[Path] = set()
+        owners: dict[Path, str] = {}
         for place, file in sorted(found.items(), key=lambda item: item[1].reader.rank):
-            if owned.intersection([place, *place.parents]):
-                del found[place]
-                if file.format not in {each.format for each in found.values()}:
-                    self.passed_over.append(file.source.path.name)
-            elif len(found) > 1:
-                names = set(file.reader.companions(file.source)) - {file.source.name}
-                owned.update(place.parent / (name + end) for name in names for end in ("", ".gz"))
+            if place not in owners and len(found) > 1:
+                for name in set(file.reader.companions(file.source)) - {file.source.name}:
+                    owners[place.parent / name] = owners[place.parent / f"{name}.gz"] = file.format
+        for place in found.keys() & owners:
+            if (file := found.pop(place)).format != owners[place]:  # or it is the other half
+                self.passed_over.append(file.source.path.name)
+        self.passed_over.sort()
         return list(found.values())
 
     def _named(self, path: Path) -> list[CorpusFile]:

@@ -66,7 +66,8 @@ _DATE = re.compile(
 _PHONE_WORDS = re.compile(
     r"(?:\b(?:(?:tele)?(?:phone|fon)|tel|cell|mobile|fax|call|dial|whatsapp|(?:text|reach|ring) me"
     r"|(?:my|your|his|her|their|our|new) number|n[uú]mero|nummer|teléfono|móvil|тел|телефон|номер)"
-    r"\b|电话|電話|手机|手機|号码|號碼|拨打|撥打|致电|热线|联系|聯絡|微信|qq)[^\d.!?。]{0,20}\.? ?$",
+    r"\b|电话|電話|手机|手機|号码|號碼|拨打|撥打|致电|热线|联系|聯絡|微信|qq)"
+    r"[^\d.!?。]{0,20}\.? ?$",
     re.IGNORECASE,
 )
 _SECRET = (
@@ -82,7 +83,8 @@ _CODE_WORD = (
 _NEAR_SECRET = re.compile(rf"(?:{_SECRET})[^\d.!?。]{{0,30}}$", re.IGNORECASE)
 _NEAR_CODE = re.compile(rf"{_SECRET}|{_CODE_WORD}", re.IGNORECASE)
 _NAMED_BEFORE = re.compile(
-    rf"(?:{_SECRET}|{_CODE_WORD})(?P<link>(?: ?(?:is|was|ist|lautet|es|est|é|是|为|為|[:：=-])){{0,2}})"
+    rf"(?:{_SECRET}|{_CODE_WORD})"
+    r"(?P<link>(?: ?(?:is|was|ist|lautet|es|est|é|是|为|為|[:：=-])){0,2})"
     r"""[ "'“*(]{0,2}$""",
     re.IGNORECASE,
 )

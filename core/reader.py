@@ -67,5 +67,5 @@ class Reader(ABC):
         """Raise `source.error(...)` for a fault, and call `source.skip(...)` for what is left."""
 
     def companions(self, source: Source) -> Iterable[str]:
-        """Names of files and folders beside `source` that are not corpora of their own."""
+        """Files that are not corpora of their own, as paths from the folder of `source`."""
         return ()
