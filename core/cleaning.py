@@ -8,11 +8,12 @@ from chinwag.core.masking import MASKS, mask_private
 
 __all__ = ["MASKS", "clean"]
 
-# Controls that are not whitespace, direction marks, soft hyphens, zero-width spaces, byte-order
-# marks and lone surrogates. The joiners U+200C and U+200D are text.
+# Colour codes, controls that are not whitespace, direction marks, soft hyphens, zero-width spaces,
+# byte-order marks and lone surrogates. The joiners U+200C and U+200D are text.
 _INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]{0,32}m|"
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060"
-    "\u2066-\u2069\ud800-\udfff\ufeff]+"
+    "\u2066-\u2069\ud800-\udfff\ufeff]"
 )
 _MAX_MARKS = 30
 _MAYBE_MARKS = re.compile(rf"[^\w\s]{{{_MAX_MARKS + 1},}}")

@@ -114,7 +114,7 @@ class Finder:
         return files
 
     def _recognise(self, source: Source) -> CorpusFile | None:
-        if source.head.count("\0") * 500 > len(source.head):  # not text
+        if source.head.count("\0") > max(3, len(source.head) / 1000):  # not text
             return None
         for name, reader in self._readers:
             if reader.recognises(source):
@@ -127,6 +127,9 @@ class Finder:
             return "spreadsheets are not read. Save the sheet as CSV UTF-8."
         if re.match(r"\s*<(!doctype )?html", source.head, re.IGNORECASE):
             return "HTML is not read. In Telegram Desktop, export with the format set to JSON."
+        if source.name.lower().endswith((".json", ".jsonl")):
+            source.line = 1
+            return 'expected JSON with conversations, as in {"turns": ["Hi", "Hello"]}.'
         names = ", ".join(sorted(name for name, _ in self._readers))
         return (
             f"its format was not recognised. Name it with --format ({names}), and if it is not "

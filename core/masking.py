@@ -24,7 +24,7 @@ _EMAIL = re.compile(
 )
 _URL = re.compile(
     r"(?:(?:https?|ftp|tg)://|(?<![a-z])www\.(?=\w)|(?<![a-z0-9.-])(?:[a-z0-9-]{1,63}+\.){1,5}"
-    r"(?:com|org|net|edu|gov|info|app|dev|io|me|ly|gl|gg|be|co|tv|cn|ru|de|fr|uk|us)/(?=\w))"
+    r"(?:com|org|net|edu|gov|info|app|dev|io|me|ly|gl|gg|be|co|tv|cn|ru|de|fr|uk|us)/(?=[\w+@#?]))"
     rf"""[^\s<>"“”{_UNSPACED}]*[^\s<>"“”{_UNSPACED}.,;:!?)\]'’…]""",
     re.IGNORECASE,
 )
@@ -40,18 +40,19 @@ def _number(shapes: str) -> re.Pattern[str]:
 
 _CARD = _number(r"""
     \d{4}([ .-])\d{4}\1\d{4}\1\d{4}(?:\1\d{3}(?!/))? | \d{4}[ -]\d{6}[ -]\d{4,5}
-  | \d{17}[Xx] | \d{13,19}
+  | \d{13,19} | \d{17}[Xx] | \d{3}-\d\d-\d{4}                                  # identity numbers
   | \b[A-Z]{2}\d\d(?:\ ?[A-Z0-9]{4})(?:\ ?\d{4}){2,6}(?:\ ?\d{1,3})?           # IBAN
 """)
 _INTERNATIONAL = _number(r"""
     (?:\(?\+\ ?|00)[1-9](?:[ ().-]{0,3}\d){6,11}(?:[.-]?\d){0,3}
+  | (?<=@)[1-9]\d{7,14}                                                        # a WhatsApp mention
 """)
 _NATIONAL = _number(r"""
     (?:86[ -]?)?1[3-9]\d[ .-]?\d{4}[ .-]?\d{4} | 1\ [3-9](?:\ \d){9}           # China
   | (?:1[ .-])?[2-9]\d\d[ .-]\d{3}[ .-]?\d{4} | \d{3}-\d{3}-\d{4}              # North America
   | (?:[178][ -]?)?\(\d{2,5}\)[ -]?\d{3,5}(?:[ .-]?\d){3,5}                    # an area code
   | [78][ -]?\d{3}[ -]\d{3}[ -]?\d\d[ -]?\d\d | [6-9]\d{4}[ -]\d{5}            # Russia, India
-  | (?<!\d[ ,:/-])0[1-9]\d{0,3}[ /.-]{0,3}\d\d(?:[ .-]?\d){4,6}                # a trunk prefix
+  | (?<!\d[:/-])0[1-9]\d{0,3}[ /.-]{0,3}\d\d(?:[ .-]?\d){4,6}                  # a trunk prefix
   | \d{10,12}
 """)
 _LOCAL = _number(r"(?<!\d[,:/-])\d{2,4}(?:[ .-]?\d){5,8}")
@@ -63,6 +64,8 @@ _DATE = re.compile(
     r"(?<!\d)(?:[0-3]?\d([ ./-])[0-3]?\d\1(?:19|20)\d\d|(?:19|20)\d\d([ ./-]?)[01]\d\2[0-3]\d)\b"
     r"|^[0-3]?\d([./-])[0-3]?\d\3\d\d(?: |$)"
 )
+# A round number, a list of them, a year and then a count, or one key held down.
+_NO_PHONE = re.compile(r"\d+00000|\d+00[ -]\d+00(?: \d+00)?|\((?:19|20)\d\d\).*|(\d)\1+")
 _PHONE_WORDS = re.compile(
     r"(?:\b(?:(?:tele)?(?:phone|fon)|tel|cell|mobile|fax|call|dial|whatsapp|(?:text|reach|ring) me"
     r"|(?:my|your|his|her|their|our|new) number|n[uú]mero|nummer|teléfono|móvil|тел|телефон|номер)"
@@ -111,8 +114,8 @@ def _is_card(match: re.Match[str]) -> bool:
     digits = _digits(match)
     doubled = (int(digit) * (1 + place % 2) for place, digit in enumerate(reversed(digits)))
     luhn = sum(value // 10 + value % 10 for value in doubled) % 10 == 0
-    hundreds = all(group.endswith("00") for group in re.findall(r"\d+", match[0]))
-    if _YEARS.fullmatch(match[0]) or (hundreds and digits.count("0") > len(digits) - 5):
+    hundreds = re.fullmatch(r"(?:\d\d00 ?){4}|\d+0{8}", match[0])
+    if _YEARS.fullmatch(match[0]) or hundreds or len(set(digits)) == 1:
         return digits[0] in "456" and luhn and len(digits) == 16
     # Cards with a slip in them, accounts and identity numbers are private too. An ISBN is not.
     return len(digits) > 14 or not match[0].isdigit() or (luhn and digits[0] in "3456")
@@ -123,11 +126,10 @@ def _is_international(match: re.Match[str]) -> bool:
 
 
 def _is_national(match: re.Match[str]) -> bool:
-    is_round = match[0].isdigit() and match[0].endswith("00000")
-    is_list = re.fullmatch(r"\d+00[ -]\d+00(?: \d+00)?", match[0])
-    return not (
-        _DATE.match(match[0]) or is_round or is_list or re.match(r"\(\d{4}\) \d\d\d\b", match[0])
+    is_thousands = re.fullmatch(r"\d{3}(?: \d{3})+", match[0]) and re.search(
+        r"\d $", _before(match)
     )
+    return not (is_thousands or _DATE.match(match[0]) or _NO_PHONE.fullmatch(match[0]))
 
 
 def _is_local(match: re.Match[str]) -> bool:

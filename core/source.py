@@ -54,7 +54,7 @@ class Source:
         """The file of that name in the same folder, gzipped or not."""
         names = [name, f"{name}.gz"]
         for each in reversed(names) if self.path.name != self.name else names:
-            if (path := self.path.parent / each).is_file():
+            if (path := self.path.parent / each).is_file():  # type: ignore[operator]
                 return Source(path, self.encoding, self.skipped)
         return None
 
@@ -63,7 +63,7 @@ class Source:
         """The start of the text, for telling its format. Bad bytes are U+FFFD here."""
         with self._bytes() as stream:
             start = stream.read(_HEAD_BYTES)
-        text = start.decode(self.encoding or json.detect_encoding(start), "replace")
+        text = start.decode(self._codec(start, "utf-8"), "replace")
         return re.sub("\r\n?", "\n", text).lstrip("\ufeff")
 
     @cached_property
@@ -107,12 +107,15 @@ class Source:
             line,
         )
 
+    def _codec(self, start: bytes, default: str) -> str:
+        marked = json.detect_encoding(start[:4])  # "utf-8" unless there is a byte-order mark
+        return (self.encoding or default) if marked == "utf-8" else marked
+
     @contextmanager
     def _text(self, default: str) -> Iterator[IO[str]]:
         self.size  # noqa: B018
         with self._bytes() as stream:
-            marked = json.detect_encoding(stream.peek(4)[:4])
-            encoding = self.encoding or (default if marked == "utf-8" else marked)
+            encoding = self._codec(stream.peek(4), default)
             try:
                 yield io.TextIOWrapper(stream, encoding, "surrogateescape")
             except UnicodeError:

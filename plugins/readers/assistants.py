@@ -10,7 +10,7 @@ _NOT_TURNS = {"system", "developer", "tool", "function", "function_call", "obser
 
 
 class OpenAIReader(Reader):
-    rank = 3
+    rank = 2
     keys: ClassVar = ("role", "content")
 
     def recognises(self, source: Source) -> bool:

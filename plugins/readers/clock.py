@@ -41,6 +41,10 @@ def seconds(stamps: Sequence[Stamp], source: Source) -> list[float]:
     if all(re.fullmatch(r"\d{9,13}([.,]\d+)?", stamp.text) for stamp in stamps):
         numbers = [float(stamp.text.replace(",", ".")) for stamp in stamps]
         return [number / 1000 if number > 1e11 else number for number in numbers]
+    if all(
+        re.fullmatch(r"\d{5}([.,]\d+)?", stamp.text) for stamp in stamps
+    ):  # a spreadsheet's days
+        return [float(stamp.text.replace(",", ".")) * 86400 for stamp in stamps]
     readings = [_parse(stamp, source) for stamp in stamps]
     dates = {reading.date for reading in readings}
     calendars = [{each: _day(each, order) for each in dates} for order in _ORDERS]
@@ -62,7 +66,7 @@ def seconds(stamps: Sequence[Stamp], source: Source) -> list[float]:
 
 
 def _parse(stamp: Stamp, source: Source) -> _Reading:
-    text = stamp.text.lower()
+    text = stamp.text[:80].lower()
     if re.fullmatch(r"\d{4}-\d\d-\d\d[t ][\d:.]+(z|[+-][\d:]+)", text):
         try:
             year, month, day, hour, minute, second, *_ = datetime.fromisoformat(
@@ -83,7 +87,7 @@ def _parse(stamp: Stamp, source: Source) -> _Reading:
     rest = text.replace(found[0], " ", 1) if found else text
     time = _TIME.search(rest) if found or ":" in text else None
     if not (found or time):
-        problem = f"{stamp.text!r} is not a date or a time. Write it as 2024-01-31 21:05."
+        problem = f"{stamp.text[:80]!r} is not a date or a time. Write it as 2024-01-31 21:05."
         raise source.error(problem, stamp.line)
     hour, minute, second = map(int, time.groups("0")) if time else (0, 0, 0)
     marker = re.sub(r"[\s\d.,،:/+-]", "", rest)

@@ -9,7 +9,7 @@ from chinwag.plugins.readers.jsonfile import get, has_keys, records, text_of
 
 
 class ConvoKitReader(Reader):
-    rank = 3
+    rank = 2
 
     def recognises(self, source: Source) -> bool:
         return has_keys(source, "reply[-_]to", "conversation_id|root", "text")

@@ -11,7 +11,7 @@ _METADATA = ("movie_characters_metadata.txt", "movie_titles_metadata.txt", "raw_
 
 
 class CornellReader(Reader):
-    rank = 2
+    rank = 1
 
     def recognises(self, source: Source) -> bool:
         return bool(re.search(r"^[ \t]*\w+\s\+\+\+\$\+\+\+\s", source.head, re.MULTILINE))

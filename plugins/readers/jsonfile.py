@@ -14,7 +14,7 @@ _LIST_OF_RECORDS = re.compile(r"\[\s*(?=[\[{])")
 
 def has_keys(source: Source, *patterns: str) -> bool:
     """Whether the file is JSON, and its start has a key that matches each pattern."""
-    return bool(re.search(r'^[ \t]*(?:\[\s*)?\{\s*"', source.head, re.MULTILINE)) and all(
+    return bool(re.search(r'^[ \t]*(?:\[\s*){0,2}\{\s*"', source.head, re.MULTILINE)) and all(
         re.search(rf'"(?:{pattern})"\s*:', source.head, re.IGNORECASE) for pattern in patterns
     )
 
@@ -45,8 +45,11 @@ def text_of(source: Source, value: Any) -> str:
 def records(source: Source) -> Iterator[Any]:
     """The records of JSON Lines, of one JSON array, or of documents that follow each other."""
     first, _, rest = source.head.strip().partition("\n")
-    by_line = first.rstrip().endswith(("}", "]")) if rest else ".jsonl" in source.name
-    if not by_line or _LIST_OF_RECORDS.match(first):
+    if rest:
+        by_line = first.rstrip().endswith("]" if first[0] == "[" else "}")
+    else:
+        by_line = ".jsonl" in source.name and not _LIST_OF_RECORDS.match(first)
+    if not by_line:
         yield from _documents(source, source.text())
         return
     for line in source.lines():
@@ -62,8 +65,10 @@ def _documents(source: Source, text: str) -> Iterator[Any]:
     while (position := _skip_space(text, position)) < len(text):
         if not in_list and (opening := _LIST_OF_RECORDS.match(text, position)):
             in_list, position = True, opening.end()
-        elif text[position] == ("]" if in_list else None) or text[position] == ",":
-            in_list, position = in_list and text[position] == ",", position + 1
+        elif in_list and text[position] == "]":
+            in_list, position = False, position + 1
+        elif text[position] == ",":
+            position += 1
         else:
             source.line += text.count("\n", counted, position)
             counted = position

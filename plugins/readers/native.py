@@ -8,7 +8,7 @@ from chinwag.plugins.readers.jsonfile import get, has_keys, records, text_of
 
 
 class NativeReader(Reader):
-    rank = 1
+    rank = 3
 
     def recognises(self, source: Source) -> bool:
         return has_keys(source, "turns")

@@ -30,14 +30,14 @@ class PlainReader(Reader):
 
     def read(self, source: Source) -> Iterator[Dialogue]:
         labelled = _is_labelled(_first_lines(source))
-        for filled, block in groupby(source.lines(), lambda line: bool(clean(line, mask=False))):
+        for filled, block in groupby((clean(line, mask=False) for line in source.lines()), bool):
             if filled:
                 lines = list(block)
                 yield _script(lines, source) if labelled else Dialogue(lines)
 
 
 def _first_lines(source: Source) -> list[str]:
-    return [line for line in source.head.split("\n") if line.strip()][:200]
+    return [clean(line, mask=False) for line in source.head.split("\n") if line.strip()][:200]
 
 
 def _is_labelled(lines: list[str]) -> bool:

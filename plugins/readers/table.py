@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 
 from chinwag.core.cleaning import clean
 from chinwag.core.reader import Chat, Dialogue, Message, Reader, Source
@@ -39,6 +39,10 @@ class _Layout:
     """Empty in a file of bare pairs."""
     start: int = 0
     """The lines before the first row of data."""
+
+    @property
+    def width(self) -> int:
+        return len(self.header) or 2
 
 
 class TableReader(Reader):
@@ -90,7 +94,7 @@ def _find_header(source: Source) -> _Layout | None:
         for separator in _SEPARATORS:
             header = next(_split([line], separator), [])
             if len(header) > 1 and (columns := _columns(header)):
-                return _Layout(separator, columns, header, number)
+                return _Layout(separator, columns, [cell.strip() for cell in header], number)
     return None
 
 
@@ -98,19 +102,34 @@ def _width(row: list[str]) -> int:
     return max((place for place, cell in enumerate(row, 1) if cell.strip()), default=0)
 
 
+def _are_pairs(rows: list[list[str]]) -> bool:
+    """False if the first row is a header of another kind, or the first column is names or ids."""
+    names = set(" ".join(_NAMES.values()).split()) | {"id"}
+    if any(re.fullmatch(r"[\w ]+", cell) and _label(cell) in names for cell in rows[0][:2]):
+        return False
+    firsts = {row[0].strip() for row in rows}
+    takes_turns = len(firsts) == 2 and sum(a[0] != b[0] for a, b in pairwise(rows)) > 2
+    return not (takes_turns or all(map(str.isdigit, firsts)))
+
+
 def _bare_pairs(source: Source) -> _Layout:
     lines = source.head.split("\n")[:200]
     start = int(bool(re.fullmatch(r"sep=.", lines[0].strip(), re.IGNORECASE)))
 
-    def pairs(separator: str) -> float:
-        widths = [width for width in map(_width, _split(lines[start:], separator)) if width]
+    lines = [line for line in lines[start:] if line.strip()]
+
+    def share(rows: list[list[str]]) -> float:
+        widths = [width for width in map(_width, rows) if width]
         return widths.count(2) / max(1, len(widths))
 
     # Prose is full of commas, so any other separator that fits as well is the real one.
-    separator = max("\t;|,", key=pairs)
-    if pairs(separator) < 0.5:
+    ways = [("\t", [line.split("\t") for line in lines])]
+    has_tabs = sum("\t" in line for line in lines) * 2 > len(lines)
+    ways += [(each, list(_split(lines, each))) for each in ("\t" if has_tabs else "\t;|,")]
+    separator, rows = max(ways, key=lambda way: share(way[1]))
+    if share(rows) < 0.5 or not _are_pairs([row for row in rows if _width(row) == 2]):
         raise source.error(
-            "found no header. Name the columns in the first row: prompt and response, or "
+            "cannot tell what the columns are. Name them in the first row: prompt and response, or "
             "conversation, speaker and text.",
             start + 1,
         )
@@ -142,7 +161,7 @@ def _quotes_are_text(source: Source, layout: _Layout) -> bool:
         return False
     try:
         return any(
-            len(cells) < len(layout.header or "12") and "\t" in "".join(cells)
+            len(cells) < layout.width and "\t" in "".join(cells)
             for _, cells in _cells(source, layout, literal=False)
         )
     except ValueError:
@@ -152,7 +171,7 @@ def _quotes_are_text(source: Source, layout: _Layout) -> bool:
 def _rows(source: Source, layout: _Layout) -> Iterator[tuple[int, dict[str, str]]]:
     above = source.head.split("\n")[: max(0, layout.start - 1)]
     source.skip("lines above the header", sum(bool(_label(line)) for line in above))
-    width = len(layout.header) or 2
+    width = layout.width
     for line, cells in _cells(source, layout, _quotes_are_text(source, layout)):
         if _width(cells) > width:
             raise source.error(
@@ -160,9 +179,10 @@ def _rows(source: Source, layout: _Layout) -> Iterator[tuple[int, dict[str, str]
                 f"has {layout.separator!r} in it.",
                 line,
             )
-        if _width(cells) and cells != layout.header:
+        cells = [cell.strip() for cell in cells]
+        if any(cells) and cells != layout.header:
             cells += [""] * (width - len(cells))
-            yield line, {name: cells[place].strip() for name, place in layout.columns.items()}
+            yield line, {name: cells[place] for name, place in layout.columns.items()}
 
 
 def _message(row: dict[str, str]) -> Message:
@@ -183,7 +203,8 @@ def _conversations(rows: Iterable[tuple[int, dict[str, str]]]) -> Iterator[Dialo
 
 
 def _log(rows: Iterable[tuple[int, dict[str, str]]], source: Source) -> Chat:
-    messages, stamps = [], {}
+    messages: list[Message] = []
+    stamps: dict[int, Stamp] = {}
     for line, row in rows:
         if when := clean(f"{row.get('date', '')} {row.get('time', '')}", mask=False):
             stamps[len(messages)] = Stamp(line, when)

@@ -19,7 +19,7 @@ _TELEGRAM_ITSELF = "777000"  # sends login codes
 
 
 class TelegramReader(Reader):
-    rank = 2
+    rank = 1
 
     def recognises(self, source: Source) -> bool:
         # An account's contacts may fill the whole head, before its first chat.

@@ -32,7 +32,7 @@ def _header(line: str) -> re.Match[str] | None:
 
 
 class WhatsAppReader(Reader):
-    rank = 2
+    rank = 1
 
     def recognises(self, source: Source) -> bool:
         lines = [line for line in source.head.split("\n") if line.strip()]

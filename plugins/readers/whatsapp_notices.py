@@ -63,14 +63,15 @@ def typed_text(lines: list[str], ios: bool, marked: bool, source: Source) -> str
         if wording.fullmatch(plain) and not "".join(rest).strip():
             source.skip(what)
             return ""
-    notice = re.search("[\u200e\u200f]", first) if ios and marked else None
+    whole = "\n".join(lines)
+    notice = re.search("[\u200e\u200f]", whole) if ios and marked else None
     if notice or (ios and first.startswith("\u200e")):
-        caption = first[: notice.start()] if notice else ""
+        caption = whole[: notice.start()] if notice else ""
     elif _MEDIA.fullmatch(plain):
         caption = "" if plain == "poll:" else "\n".join(rest)
     else:
         caption = None
-    text = _EDITED.sub("", "\n".join(lines) if caption is None else caption).strip()
+    text = _EDITED.sub("", whole if caption is None else caption).strip()
     if not text or (caption is not None and re.fullmatch(rf"(?i){_FILE}[ •]*", text)):
         source.skip("media without a caption, and notices")
         return ""
