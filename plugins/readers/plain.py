@@ -24,7 +24,7 @@ class PlainReader(Reader):
         return (
             PurePath(source.name).suffix.lower() in ("", ".txt", ".text")
             and not _STRUCTURED.match(source.head)
-            and any(map(str.isalpha, source.head))
+            and sum(map(str.isalpha, source.head)) * 2 > sum(map(str.isdigit, source.head))
             and sum(bool(_TIMED.match(line)) for line in lines) <= len(lines) / 2
         )
 

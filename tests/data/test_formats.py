@@ -177,6 +177,8 @@ def test_a_quote_in_a_scripts_tsv_swallows_no_rows(write, turns):
         ("c.yml", "conversations:\n- - a\n\t- b\n", "line 3: this is not valid YAML"),
         ("c.yml", "conversations:\n- - a\n  - [b]\n", "line 3: a turn must be text"),
         ("log.txt", "21:05 <ann> hi\n21:06 <bo> yo\n", "format was not recognised"),
+        ("vectors.txt", "a 0.12 0.34\nb 0.56 0.78\n", "format was not recognised"),
+        ("labels.txt", "3 4 2 2\n1 1 3\n", "format was not recognised"),
         ("messages.html", "<!DOCTYPE html>\n<html>\n", "format set to JSON"),
         ("book.xlsx", b"PK\3\4" + bytes(40), "Save the sheet as CSV"),
     ],
