@@ -25,6 +25,10 @@ ModelOption = Annotated[
         "--model", metavar="M", help="A model folder or a run's folder. [default: the bundled one]"
     ),
 ]
+SeedOption = Annotated[
+    int | None,
+    typer.Option("--seed", metavar="N", min=0, max=2**32 - 1, help="For repeatable results."),
+]
 
 
 @dataclass
