@@ -12,6 +12,7 @@ from chinwag.core.cleaning import clean
 from chinwag.core.codec import Dialogue
 from chinwag.core.components import Memories, Tensors
 from chinwag.core.decoding import Decoding
+from chinwag.core.nn.packed import exact
 from chinwag.core.responder import History, Reply
 from chinwag.core.search import Hypothesis, search
 from chinwag.core.tokenizer import END
@@ -58,11 +59,7 @@ class AssembledResponder:
                 topic=None if topic < 0 else topic,
                 topic_words=[vocabulary[i] for i in batch.examples.topic_words[request] if i],
                 attention={
-                    name: [
-                        item
-                        for item in zip(rows[request], weights[name].tolist(), strict=True)
-                        if item[0] is not None
-                    ]  # type: ignore[misc]
+                    name: [(text, weights[name].item(place)) for place, text in rows[request]]
                     for name, rows in labels.items()
                 },
             )
@@ -73,6 +70,7 @@ class AssembledResponder:
         ]
 
     @torch.inference_mode()
+    @exact()
     def score(
         self, histories: Sequence[History], replies: Sequence[Sequence[str]]
     ) -> list[list[float]]:
@@ -98,13 +96,15 @@ def _arrays(tensors: Tensors) -> dict[str, np.ndarray]:
 
 def _labels(
     memories: Memories, names: Sequence[str], words: Sequence[str], topic_words: Sequence[str]
-) -> dict[str, list[list[str | None]]]:
-    """The text of each item of the named sequences, for those that have any; None for padding."""
+) -> dict[str, list[list[tuple[int, str]]]]:
+    """The place and text of each item in the named sequences, for those that have texts."""
     labels = {}
     for name in names:
         _, mask, rows, topic_ids = memories[name]
         ids, texts = (topic_ids, [f" {w}" for w in topic_words]) if rows is None else (rows, words)
         if ids is not None and mask is not None:
             places = ids.masked_fill(~mask, -1).tolist()
-            labels[name] = [[None if i < 0 else texts[i] for i in row] for row in places]
+            labels[name] = [
+                [(at, texts[i]) for at, i in enumerate(row) if i >= 0] for row in places
+            ]
     return labels

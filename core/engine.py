@@ -13,7 +13,8 @@ from chinwag.core.options import validate
 from chinwag.core.registry import Registry
 from chinwag.core.responder import History, Reply, Responder
 
-DEFAULT_MODEL = "bundled"
+DEFAULT_MODEL = "@bundled"
+"""With the @, a registered name is never taken for a folder of that name."""
 MAX_TURNS = 100
 """Older turns are not looked at, so a reply's cost does not grow with its conversation."""
 MAX_CHARACTERS = 10_000

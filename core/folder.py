@@ -44,9 +44,9 @@ class ModelFolder:
     def __init__(self, model: str, registry: Registry) -> None:
         self.registry = registry
         self.name = model
-        path = Path(model).expanduser()
-        if model in registry.names("model"):
-            path = Path(registry.get("model", model))
+        path, name = Path(model).expanduser(), model.removeprefix("@")
+        if name in registry.names("model") and (name != model or not path.is_dir()):
+            self.name, path = name, Path(registry.get("model", name))
         elif not path.is_dir():
             problem = "is a file, not a model's folder" if path.exists() else "does not exist"
             raise UserError(f"The model {model} {problem}. Give the --out of `chinwag train`.")

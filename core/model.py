@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from chinwag.core.batch import Batch
 from chinwag.core.components import Decoder, Encoded, Memories, Memory, Prediction, Tensors
-from chinwag.core.nn import token_losses
+from chinwag.core.nn import Boost, token_losses
 from chinwag.core.recipe import Recipe
 from chinwag.core.registry import Registry
 from chinwag.core.tokenizer import START, UNKNOWN
@@ -85,10 +85,16 @@ class Model(nn.Module):
         return Losses(*losses, encoded.losses, encoded.latents)
 
     def step(
-        self, tokens: Tensor, state: Tensors, memory: Tensors
+        self, tokens: Tensor, state: Tensors, memory: Tensors, rows: Tensor | None = None
     ) -> tuple[Tensor, Tensors, Tensors]:
-        """After `tokens` `[R]`: log-probabilities `[R, V]`, the next state, attention weights."""
+        """After `tokens` `[R]`: log-probabilities `[R, V]`, the next state, attention weights.
+
+        With `rows`, the log-probabilities are of those rows only.
+        """
         prediction, state = self.decoder.step(self._embed(tokens, self.embedding), state, memory)
+        if rows is not None:
+            boost = prediction.boost and Boost(*(part[rows] for part in prediction.boost))
+            prediction = Prediction(prediction.features[rows], boost, prediction.attention)
         logits = F.linear(*self._output(prediction), self.bias)
         if prediction.boost is not None:
             logits = prediction.boost.apply(logits)

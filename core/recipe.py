@@ -82,6 +82,8 @@ class TrainOptions(BaseOptions):
     """Stop after this many validations with no gain; 0 never stops early, nor does `--steps`."""
     kl_anneal: float = Field(0.4, ge=0, le=1)
     """The share of the run over which the weight of `kl_*` losses rises from 0 to 1."""
+    kl_floor: dict[str, float] = Field(default_factory=dict)
+    """Nats per token below which a loss costs nothing more ("free bits"), by the loss's name."""
     loss_weights: dict[str, float] = Field(default_factory=dict)
     """Weights of the components' extra losses, by name; 1 if not given."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"

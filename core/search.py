@@ -13,7 +13,8 @@ from chinwag.core.decoding import Decoding
 from chinwag.core.nn import to_device
 from chinwag.core.tokenizer import END, NEVER_SAID, START
 
-Step = Callable[[Tensor, Tensors, Tensors], tuple[Tensor, Tensors, Tensors]]
+Step = Callable[[Tensor, Tensors, Tensors, Tensor | None], tuple[Tensor, Tensors, Tensors]]
+"""As `Model.step`."""
 
 
 class Hypothesis(NamedTuple):
@@ -43,63 +44,72 @@ def search(
 
     A hypothesis that ends leaves the beam, which narrows, and a finished request leaves the batch.
     """
-    sampling = decoding.strategy == "sample"
     size = {"greedy": 1, "beam": decoding.beam_size, "sample": decoding.samples}[decoding.strategy]
+    sampling = decoding.strategy == "sample"
     found = Found([[] for _ in generators], [])
     live = {request: [Hypothesis()] for request in range(len(generators))}
-    width = 1
     for length in range(decoding.max_tokens + 1):
-        # Every request gets `width` rows. Spare rows repeat its last hypothesis, and are ignored.
-        rows = [beam[min(slot, len(beam) - 1)] for beam in live.values() for slot in range(width)]
+        # A decoder needs as many rows for each request. The spare ones get no prediction.
+        beams, width = list(live.values()), max(map(len, live.values()))
+        padded = [beam[min(slot, len(beam) - 1)] for beam in beams for slot in range(width)]
+        rows = [i * width + slot for i, beam in enumerate(beams) for slot in range(len(beam))]
         if length:
-            state = select(state, _indices([each.rows[-1] for each in rows], device))
-        last = _indices([each.tokens[-1] if length else START for each in rows], device)
-        log_probs, state, attention = step(last, state, memory)
+            state = select(state, _indices([each.rows[-1] for each in padded], device))
+        last = _indices([each.tokens[-1] if length else START for each in padded], device)
+        wanted_rows = _indices(rows, device) if len(rows) < len(padded) else None
+        log_probs, state, attention = step(last, state, memory, wanted_rows)
         found.attention.append(attention)
-        _forbid(log_probs, rows, length, decoding)
+
+        _forbid(log_probs, [padded[row] for row in rows], length, decoding)
         count = (decoding.top_k or log_probs.shape[1]) if sampling else size
         best = log_probs.topk(min(count, log_probs.shape[1]))
-        gains, tokens = best.values.double().cpu().numpy(), best.indices.cpu().numpy()
-        cumulative = _nucleus(gains, decoding) if sampling else gains
+        gains, tokens = best.values.cpu().numpy().astype(float), best.indices.cpu().numpy()
+        weights = _nucleus(gains, decoding) if sampling else gains
 
-        survivors = {}
-        for index, (request, beam) in enumerate(live.items()):
-            first, wanted = index * width, size - len(found.hypotheses[request])
+        survivors, first = {}, 0
+        for request, beam in live.items():
+            ended, own = found.hypotheses[request], weights[first : first + len(beam)]
             if sampling:
-                parents = first + np.arange(wanted) % len(beam)
-                draws = generators[request].random(wanted) * cumulative[parents, -1]
-                choices = (cumulative[parents] < draws[:, None]).sum(1)
+                chosen = _draw(own, size - len(ended), generators[request])
             else:
-                so_far = np.array([each.log_prob for each in beam])
-                totals = gains[first : first + len(beam)] + so_far[:, None]
-                ranked = np.argsort(-totals, axis=None, kind="stable")[:wanted]
-                parents, choices = first + ranked // totals.shape[1], ranked % totals.shape[1]
+                chosen = _best(own, size - len(ended), beam)
             going = []
-            for row, token, gain in zip(
-                parents.tolist(),
-                tokens[parents, choices].tolist(),
-                gains[parents, choices].tolist(),
-                strict=True,
-            ):
-                old = rows[row]
-                new = Hypothesis((*old.tokens, token), old.log_prob + gain, (*old.rows, row))
+            for parent, column in zip(*(each.tolist() for each in chosen), strict=True):
+                old, place = beam[parent], first + parent
+                token, gain = tokens.item(place, column), gains.item(place, column)
                 if not math.isfinite(gain):
                     continue
+                new = Hypothesis(
+                    (*old.tokens, token), old.log_prob + gain, (*old.rows, rows[place])
+                )
                 if token == END:
-                    found.hypotheses[request].append(new)
+                    ended.append(new)
                 elif length < decoding.max_tokens:
                     going.append(new)
                 else:
-                    found.hypotheses[request].append(old)
+                    ended.append(old)
             if going:
                 survivors[request] = going
+            first += len(beam)
         if not survivors:
             break
         if len(survivors) < len(live):
             kept = [index for index, request in enumerate(live) if request in survivors]
             memory = select(memory, _indices(kept, device))
-        live, width = survivors, max(map(len, survivors.values()))
+        live = survivors
     return found
+
+
+def _best(gains: np.ndarray, count: int, beam: Sequence[Hypothesis]) -> Sequence[np.ndarray]:
+    """The rows and columns of the likeliest continuations."""
+    totals = gains + np.array([[each.log_prob] for each in beam])
+    return np.divmod(np.argsort(-totals, axis=None, kind="stable")[:count], gains.shape[1])
+
+
+def _draw(running: np.ndarray, count: int, generator: np.random.Generator) -> Sequence[np.ndarray]:
+    """The rows and columns of one draw from each row, or of `count` from the only one."""
+    rows = np.arange(count) % len(running)
+    return rows, (running[rows] < generator.random((count, 1)) * running[rows, -1:]).sum(1)
 
 
 def _indices(values: Sequence[int], device: torch.device) -> Tensor:

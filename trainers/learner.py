@@ -59,7 +59,7 @@ class Learner:
                 with torch.autocast(ranks.device.type, torch.bfloat16, enabled=self.bfloat16):
                     losses = (self._shared or self.model)(batch)
                 named = {"reconstruction": losses.reconstruction, **losses.extra}
-                loss = sum(state.loss_weight(name, options) * each for name, each in named.items())
+                loss = self._objective(named, batch.targets.total, state)
                 (loss * (counts * ranks.count / tokens)).backward()
             for name, value in {"loss": loss, **named}.items():
                 sums[name] = sums.get(name, 0) + counts * value.detach()
@@ -68,6 +68,14 @@ class Learner:
             group["lr"] = state.learning_rate(options)
         self._optimiser.step()
         return sums | {"gradient_norm": norm * (tokens / ranks.count)}
+
+    def _objective(self, losses: dict[str, Tensor], tokens: int, state: State) -> Tensor:
+        terms = []
+        for name, loss in losses.items():
+            if floor := self.options.kl_floor.get(name):
+                loss = loss.clamp(min=floor * tokens)
+            terms.append(state.loss_weight(name, self.options) * loss)
+        return torch.stack(terms).sum()
 
 
 def _optimiser(model: Model, options: TrainOptions) -> torch.optim.Optimizer:

@@ -58,10 +58,11 @@ def split(corpora: Sequence[Sequence[Conversation]], options: DataOptions) -> Sp
     if len(distinct) < 2:
         raise UserError("This corpus is one short conversation, which leaves none to validate on.")
     cut = distinct[min(max(round(options.validation * len(distinct)), 1), len(distinct) - 1)]
-    train, held = [], {}
+    train = []
+    held: dict[int, Conversation] = {}
     for corpus, own in zip(corpora, keys, strict=True):
-        train.append([corpus[index] for index in np.flatnonzero(own >= cut)])
-        held |= {int(own[index]): corpus[index] for index in np.flatnonzero(own < cut)}
+        train.append([corpus[index] for index in np.flatnonzero(own >= cut).tolist()])
+        held |= {int(own[index]): corpus[index] for index in np.flatnonzero(own < cut).tolist()}
     return Split(train, [held[key] for key in sorted(held)])
 
 

@@ -35,7 +35,7 @@ class Run:
 
     @contextmanager
     def claimed(self, request: Request) -> Iterator[None]:
-        """Hold the folder, if the request may use it. A new one is removed if nothing is written."""
+        """Hold the folder, if the request may use it. A new one that stays empty is removed."""
         path, is_new = self.path, not self.path.exists()
         if is_new and request.resume:
             raise UserError(f"There is no run to resume: {path} does not exist.")

@@ -1,7 +1,7 @@
 """Where a run starts: from nothing, from a trained model, or from its own checkpoint."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -78,16 +78,15 @@ def begin(request: Request, run: Run, registry: Registry) -> Start:
         counts = np.bincount(data.train.replies.values, minlength=len(bundle.codec.target)) + 1
         bundle.model.bias.data.copy_(torch.from_numpy(np.log(counts / counts.sum())))
 
-    checkpoint = saved or Checkpoint(State(pretrained=folder is not None), {}, {})
+    state = saved.state if saved else State(seed, pretrained=folder is not None)
+    checkpoint = saved or Checkpoint(state, bundle.model.state_dict(), {})
     if saved is None or request.steps or request.minutes:
         minutes = request.minutes or (0 if request.steps else recipe.train.minutes)
-        state = replace(checkpoint.state, steps=request.steps or 0, minutes=minutes)
-        checkpoint = checkpoint._replace(state=state)
+        state.steps, state.minutes = request.steps or 0, minutes
+        state.validated = min(state.validated, state.progress(recipe.train))
     if saved is None:
-        checkpoint = checkpoint._replace(weights=bundle.model.state_dict())
         run.clear()
         bundle.save(run.best, registry, seed, digest)
-        checkpoint.state.seed = seed
         run.write_checkpoint(checkpoint)
     samples = [each.turns[: min(2, len(each.turns) - 1)] for each in parts.validation[:3]]
     return Start(bundle, data, checkpoint, samples)
@@ -178,9 +177,7 @@ def _head_start(
     ]
     characters = sum(len(word) + 1 for text in texts for word in text.split())
     if characters <= _MIN_CHARACTERS_PER_TOKEN * sum(map(len, tokenizer.encode(texts))):
-        say(
-            "The bundled model's vocabulary does not fit this text, so training starts from nothing."
-        )
+        say("The bundled model's vocabulary does not fit this text: training from nothing.")
         return None
     say(
         "This corpus is small, so training starts from the bundled model. "

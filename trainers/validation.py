@@ -13,6 +13,7 @@ from chinwag.core.tokenizer import UNKNOWN
 from chinwag.trainers.batches import by_tokens
 
 _ACTIVE_VARIANCE = 0.01
+_COLLAPSED_KL = 0.005
 _BATCH_TOKENS = 2000
 
 
@@ -51,7 +52,7 @@ def describe(scores: dict[str, float]) -> str:
     relation = "at most " if latents else ""
     parts = [f"loss {relation}{scores['nll']:.3f} (perplexity {scores['perplexity']:.1f})"]
     for name in latents:
-        active = scores[f"active_{name}"]
-        verdict = f"{active} active units" if active else "collapsed: no active units"
-        parts.append(f"{name} KL {scores.get(f'kl_{name}', 0):.3f} ({verdict})")
+        active, kl = scores[f"active_{name}"], scores.get(f"kl_{name}", 0)
+        verdict = "" if active and kl >= _COLLAPSED_KL else ": collapsed"
+        parts.append(f"{name} KL {kl:.3f} ({active} active units{verdict})")
     return ", ".join(parts)

@@ -1,5 +1,6 @@
 """GRUs and LSTMs that do no arithmetic on padding."""
 
+from operator import attrgetter
 from typing import Literal
 
 import torch
@@ -11,6 +12,10 @@ from chinwag.core.nn.layout import Layout
 from chinwag.core.nn.loop import loop_linear, time_loop
 
 CellName = Literal["gru", "lstm"]
+_WEIGHTS = [
+    attrgetter(*(f"{name}_l0{way}" for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")))
+    for way in ("", "_reverse")
+]
 
 
 class RNN(nn.Module):
@@ -26,7 +31,7 @@ class RNN(nn.Module):
 
     def weights(self, reverse: bool = False) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """One direction's input weight, hidden weight, input bias and hidden bias."""
-        return tuple(self.torch.all_weights[reverse])  # type: ignore[return-value]
+        return _WEIGHTS[reverse](self.torch)
 
     def state(self, h: Tensor) -> tuple[Tensor, ...]:
         """The state that starts from `h`."""
@@ -34,9 +39,8 @@ class RNN(nn.Module):
 
     def step(self, x: Tensor, state: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         """The state after one input `[rows, inputs]`."""
-        if self.is_lstm:
-            return torch.lstm_cell(x, state, *self.weights())
-        return (torch.gru_cell(x, state[0], *self.weights()),)
+        weight, _, bias, _ = self.weights()
+        return self.advance(F.linear(x, weight, bias), state)
 
     def advance(
         self, of_input: Tensor, state: tuple[Tensor, ...], reverse: bool = False
@@ -55,12 +59,13 @@ class RNN(nn.Module):
 
     def forward(self, x: Tensor, layout: Layout, start: Tensor | None = None) -> Tensor:
         """`[total, inputs]` to `[total, width]`. `start` is each sequence's first `h`."""
-        dtype = self.weights()[0].dtype
+        weight = self.weights()[1]
+        dtype = weight.dtype
         if start is None:
             h = x.new_zeros(layout.count, self.hidden, dtype=dtype)
         else:
             h = start.index_select(0, layout.order).to(dtype)
-        if x.device.type != "cpu" or not torch.is_grad_enabled():
+        if not (x.is_cpu and (torch.is_grad_enabled() or getattr(weight, "rounded", False))):
             return self._fused(x.to(dtype), layout, h)
         if self.both_ways:
             return torch.cat([self._scan(x, layout, h, False), self._scan(x, layout, h, True)], 1)
@@ -75,7 +80,7 @@ class RNN(nn.Module):
         return torch.cat([last[:, : self.hidden], first[:, self.hidden :]], 1)
 
     def _scan(self, x: Tensor, layout: Layout, h: Tensor, reverse: bool) -> Tensor:
-        """Training on a CPU, where torch's own loop makes a weight gradient at every step."""
+        """On a CPU, torch's loop makes a weight gradient at each step and cannot use int8."""
         weight, _, bias, _ = self.weights(reverse)
         of_inputs = F.linear(layout.to_steps(x, reverse), weight, bias).to(h.dtype)
         state, outputs = self.state(h), []

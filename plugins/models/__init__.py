@@ -26,8 +26,9 @@ def load_responder(model: str, registry: Registry, device: str) -> Responder:
     from chinwag.core.assembled import AssembledResponder
     from chinwag.core.bundle import Bundle
     from chinwag.core.devices import choose_device
+    from chinwag.core.nn.packed import pack
 
     chosen = choose_device(device)
     bundle = Bundle.load(folder)
-    bundle.model.to(chosen)
-    return AssembledResponder(bundle, model)
+    pack(bundle.model.to(chosen))
+    return AssembledResponder(bundle, folder.name)

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from chinwag.core.words import LETTERS
 
 _WORD = re.compile(LETTERS)
-_STOP = re.compile(r"(?<!\.)[.!?]+[\"”)]* +[\"“(]*$")
+_STOP = re.compile(r"(?:(?<!\.)\.|[!?])[\"”)]* +[\"“(]*$")
 _TITLES = frozenset(["mr", "mrs", "ms", "dr", "st", "vs"])
 _SAMPLE = 200_000
 _MIN_COUNT = 3

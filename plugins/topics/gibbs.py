@@ -20,13 +20,14 @@ class Sampler:
         priors: tuple[float, float, float],
         seed: int,
     ) -> None:
-        """`priors` are alpha, beta and gamma."""
+        """Word ids are in order of frequency. `priors` are alpha, beta and gamma."""
         self.documents = documents
         self.priors = priors
         self.random = np.random.default_rng(seed)
         words = documents.values
         self.topics = self.random.integers(topics, size=len(documents.lengths), dtype=np.int32)
-        self.topical = self.random.random(len(words)) < 0.5
+        # From a random start, the background takes hundreds of sweeps to claim the function words.
+        self.topical = words >= min(100, vocabulary // 20)
         self.counts = np.zeros((vocabulary, topics), np.int32)
         """How often each word is assigned to each topic: word-major, so a word is one run."""
         assigned = np.repeat(self.topics, documents.lengths)

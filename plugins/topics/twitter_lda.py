@@ -30,7 +30,7 @@ class TwitterLDA(TopicProvider):
         sweeps: int = Field(60, ge=1)
         alpha: float | None = Field(None, ge=1e-8, le=1e6)
         """The prior over topics; 1 / topics if not given."""
-        beta: float = Field(0.01, ge=1e-8, le=1e3)
+        beta: float = Field(0.1, ge=1e-8, le=1e3)
         """The prior over a topic's words."""
         gamma: float = Field(0.01, gt=0)
         """The prior over the background switch."""
