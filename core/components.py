@@ -53,6 +53,12 @@ class Memories(dict[str, Memory]):
         """The named vectors side by side."""
         return torch.cat([self[name].values for name in names], -1)
 
+    def sequence(self, name: str) -> tuple[Tensor, Tensor]:
+        """A sequence's values `[N, L, W]` and mask `[N, L]`. A row may be masked throughout."""
+        values, mask = self[name][:2]
+        assert mask is not None, f"the encoder that provides {name!r} gave it no mask"
+        return values, mask
+
 
 @dataclass
 class Encoded:
@@ -111,8 +117,7 @@ class Attention(Component):
 
     def prepare(self, memories: Memories, prefix: str = "") -> Tensors:
         """The read-only tensors for `forward`, under names that start with `prefix`."""
-        values, mask = memories[self.over][:2]
-        assert mask is not None
+        values, mask = memories.sequence(self.over)
         keys = self.keys(values, memories)
         return {f"{prefix}values": values, f"{prefix}keys": keys, f"{prefix}mask": mask}
 
@@ -164,6 +169,11 @@ class Decoder(Component):
 
 def select(tensors: Mapping[str, Tensor], rows: Tensor) -> Tensors:
     return {name: tensor.index_select(0, rows) for name, tensor in tensors.items()}
+
+
+def per_row(tensor: Tensor, rows: int) -> Tensor:
+    """A request's memory, repeated for each of its beams."""
+    return tensor if len(tensor) == rows else tensor.repeat_interleave(rows // len(tensor), 0)
 
 
 def unroll(

@@ -45,7 +45,7 @@ class Entry:
             return self.reference
         try:
             return pkgutil.resolve_name(self.reference)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise UserError(
                 f"The {self.kind} {self.name!r} of {self.package} failed to load: "
                 f"{type(error).__name__}: {error}"
@@ -72,13 +72,15 @@ class Registry:
             package, version = packages[point.dist]
             try:
                 self._add(point.load(), package, version)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 self.failures[f"{point.name} ({package})"] = f"{type(error).__name__}: {error}"
         for plugin in extra:
             try:
-                module = _import_file(Path(plugin)) if isinstance(plugin, str | Path) else plugin
-                self._add(module, getattr(module, "__name__", type(module).__name__), "")
-            except Exception as error:
+                if isinstance(plugin, str | Path):
+                    self._add(_import_file(Path(plugin)), Path(plugin).name, "")
+                else:
+                    self._add(plugin, getattr(plugin, "__name__", type(plugin).__name__), "")
+            except (Exception, SystemExit) as error:
                 raise UserError(
                     f"The plugin {plugin} failed to load: {type(error).__name__}: {error}"
                 ) from error
@@ -99,7 +101,7 @@ class Registry:
                 if implementation.plugin is plugin
                 for name, reference in dict(implementation.function() or {}).items()
             ]
-        except Exception:
+        except BaseException:
             self._manager.unregister(plugin)
             raise
 

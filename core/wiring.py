@@ -85,6 +85,11 @@ class Wiring:
         return UserError(f"The recipe cannot work: {self._building[-1]} {reason}")
 
     def port(self, name: str, kind: Kind) -> Port:
+        if kind in ("tokens", "turns") and any(at.startswith("[decoder]") for at in self._building):
+            raise self.refuse(
+                f"needs {name!r}, {_KINDS[kind]}, which may describe the very reply to predict. "
+                "Read it in an encoder, and give the decoder a vector or a sequence."
+            )
         if name not in self.ports:
             fitting = [other for other, port in self.ports.items() if port.kind == kind]
             raise self.refuse(

@@ -16,6 +16,7 @@ class Additive(Attention):
         given: tuple[str, ...] = ()
         """Vectors that also bear on the weights."""
         hidden: int | None = Field(None, ge=1)
+        """Its width; `model.hidden` if not given."""
 
     def __init__(self, options: Options, wiring: Wiring, query_width: int) -> None:
         super().__init__(options, wiring, query_width)

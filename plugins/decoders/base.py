@@ -14,7 +14,9 @@ from chinwag.core.wiring import Wiring
 class RecurrentDecoder(Decoder):
     class Options(BaseOptions):
         cell: CellName = "lstm"
+        """The recurrent cell."""
         hidden: int | None = Field(None, ge=1)
+        """Its width; `model.hidden` if not given."""
         start: tuple[str, ...] = Field(("summary",), min_length=1)
         """The vectors that make the first state."""
         attention: tuple[str, ...] = ()
@@ -46,8 +48,3 @@ class RecurrentDecoder(Decoder):
 
 def named(state: tuple[Tensor, ...]) -> Tensors:
     return dict(zip("hc", state, strict=False))
-
-
-def per_row(tensor: Tensor, rows: int) -> Tensor:
-    """A request's memory, repeated for each of its beams."""
-    return tensor if len(tensor) == rows else tensor.repeat_interleave(rows // len(tensor), 0)

@@ -5,11 +5,11 @@ import torch.nn.functional as F
 from pydantic import Field
 from torch import Tensor, nn
 
-from chinwag.core.components import Memories, Prediction, Tensors, unroll
+from chinwag.core.components import Memories, Prediction, Tensors, per_row, unroll
 from chinwag.core.nn import RNN, Boost, Layout, LoopLinear
 from chinwag.core.tokenizer import PAD
 from chinwag.core.wiring import Wiring
-from chinwag.plugins.decoders.base import RecurrentDecoder, named, per_row
+from chinwag.plugins.decoders.base import RecurrentDecoder, named
 
 
 class JointAttentionDecoder(RecurrentDecoder):

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from chinwag.core.components import Memories, Prediction, Tensors
+from chinwag.core.components import Memories, Prediction, Tensors, per_row
 from chinwag.core.nn import RNN, Layout
 from chinwag.core.wiring import Wiring
-from chinwag.plugins.decoders.base import RecurrentDecoder, named, per_row
+from chinwag.plugins.decoders.base import RecurrentDecoder, named
 
 
 class RNNDecoder(RecurrentDecoder):

@@ -16,7 +16,9 @@ class ContextRNN(Encoder):
 
     class Options(BaseOptions):
         cell: CellName = "gru"
+        """The recurrent cell."""
         hidden: int | None = Field(None, ge=1)
+        """Its width; `model.hidden` if not given."""
         given: tuple[str, ...] = ()
         """Vectors of the whole conversation, which start the RNN and feed each of its steps."""
 
@@ -45,9 +47,11 @@ class Attend(Encoder):
         attention: str = "words"
         """The name of an `[attention.NAME]` table."""
         query: tuple[str, ...] = Field(("context",), min_length=1)
+        """The vectors that make the query."""
         name: str = "attentional"
         """What the result is called."""
         hidden: int | None = Field(None, ge=1)
+        """Its width; `model.hidden` if not given."""
 
     def __init__(self, options: Options, wiring: Wiring) -> None:
         super().__init__(options, wiring)

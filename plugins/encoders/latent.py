@@ -39,8 +39,11 @@ class GlobalLatent(Encoder):
 
     class Options(BaseOptions):
         size: int = Field(100, ge=1)
+        """Dimensions of the latent variable."""
         cell: CellName = "gru"
+        """The recurrent cell."""
         hidden: int | None = Field(None, ge=1)
+        """Its width; `model.hidden` if not given."""
 
     def __init__(self, options: Options, wiring: Wiring) -> None:
         super().__init__(options, wiring)
@@ -69,9 +72,11 @@ class LocalLatent(Encoder):
 
     class Options(BaseOptions):
         size: int = Field(100, ge=1)
+        """Dimensions of the latent variable."""
         given: tuple[str, ...] = Field(("context",), min_length=1)
         """The vectors that feed the prior and, with the reply's encoding, the posterior."""
         hidden: int | None = Field(None, ge=1)
+        """Its width; `model.hidden` if not given."""
 
     def __init__(self, options: Options, wiring: Wiring) -> None:
         super().__init__(options, wiring)

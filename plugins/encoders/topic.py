@@ -31,6 +31,7 @@ class TopicSummariser(Encoder):
 
     class Options(BaseOptions):
         hidden: int | None = Field(None, ge=1)
+        """Its width; `model.hidden` if not given."""
 
     def __init__(self, options: Options, wiring: Wiring) -> None:
         super().__init__(options, wiring)

@@ -23,8 +23,9 @@ class UtteranceRNN(Encoder):
 
     class Options(BaseOptions):
         cell: CellName = "gru"
+        """The recurrent cell."""
         hidden: int | None = Field(None, ge=1)
-        """Of each direction."""
+        """Of each direction; `model.hidden` if not given."""
         directions: Literal["join", "sum"] = "join"
         """How a word's two states become one."""
         reach: int | None = Field(None, ge=1)
