@@ -38,6 +38,7 @@ class Model(nn.Module):
             self.encoders.append(encoder)
         self.reads_replies = any(encoder.reads_replies for encoder in self.encoders)
         self.decoder: Decoder = wiring.build("decoder", recipe.decoder, "decoder")
+        wiring.check_all_used()
 
         def table(rows: int, width: int) -> nn.Parameter:
             bound = (3 / width) ** 0.5

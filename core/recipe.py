@@ -46,9 +46,11 @@ class DataOptions(BaseOptions):
 
 class ModelOptions(BaseOptions):
     embedding: int = Field(256, ge=1, le=16384)
+    """The width of a token's embedding."""
     hidden: int = Field(256, ge=1, le=16384)
     """The width of every component that is not given one of its own."""
     dropout: float = Field(0.0, ge=0, lt=1)
+    """On the embeddings, and on the output layer's input."""
     word_drop: float = Field(0.0, ge=0, lt=1)
     """In training, the share of the decoder's inputs replaced by the unknown word."""
     tie: bool = True
@@ -57,10 +59,13 @@ class ModelOptions(BaseOptions):
 
 class TrainOptions(BaseOptions):
     optimiser: Literal["adam", "adadelta"] = "adam"
+    """Adam has decoupled weight decay."""
     learning_rate: float = Field(0.003, gt=0)
+    """At the schedule's peak."""
     tuning_rate: float = Field(0.0007, gt=0)
     """The learning rate when starting from a trained model."""
     weight_decay: float = Field(0.0, ge=0)
+    """On matrices only."""
     schedule: Literal["decay", "constant"] = "decay"
     """"decay" warms up, holds, and falls to nothing over the run's last 60%."""
     clip: float = Field(1.0, gt=0)
@@ -72,6 +77,7 @@ class TrainOptions(BaseOptions):
     accumulate: int = Field(1, ge=1)
     """Work through each step's batch in this many parts, to save memory."""
     epochs: float = Field(12, gt=0)
+    """Passes through the corpus."""
     minutes: float = Field(15, ge=0)
     """The run ends after `epochs` or `minutes`, whichever comes first; 0 for no time limit."""
     validations: int = Field(10, ge=1)
@@ -89,6 +95,7 @@ class TrainOptions(BaseOptions):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """"auto" is bfloat16 mixed precision on devices that have it."""
     checkpoint_seconds: float = Field(60, gt=0)
+    """The longest time between checkpoints."""
     save_as: Literal["float32", "float16"] = "float32"
     """The precision of the model's saved weights."""
 

@@ -71,6 +71,7 @@ class Wiring:
         self.ports = {"tokens": Port("tokens", self.embedding)}
         self._recipe, self._tables, self._registry = recipe, tables, registry
         self._building: list[str] = []
+        self._unused = dict.fromkeys(recipe.attention)
 
     def build(self, kind: str, part: Part, where: str, *arguments: Any) -> Any:
         cls, options = component(self._registry, kind, part, where)
@@ -108,7 +109,18 @@ class Wiring:
         tables = self._recipe.attention
         if name not in tables:
             raise self.refuse(f"needs a table [attention.{name}]. {suggest(name, tables)}")
+        self._unused.pop(name, None)
         return self.build("attention", tables[name], f"attention.{name}", query_width)
+
+    def check_all_used(self) -> None:
+        """Refuse a table that would silently change nothing."""
+        for name in self._unused:
+            used = [each for each in self._recipe.attention if each not in self._unused]
+            raise UserError(
+                f"No component of the recipe uses [attention.{name}]. Those in use are: "
+                f"{', '.join(used) or 'none'}. Add it to a component's `attention`, or remove it "
+                f"with attention.{name}.use=none."
+            )
 
     @property
     def topics(self) -> TopicTable:

@@ -20,7 +20,7 @@ from chinwag.core.corpus_flags import ReadOptions, reads_corpus
 def train(
     ctx: typer.Context,
     reading: ReadOptions,
-    data: Annotated[list[Path], typer.Argument(metavar="DATA...", help="Files or folders.")],
+    data: Annotated[list[Path], typer.Argument(metavar="DATA", help="Files or folders.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder.")],
     recipe: Annotated[
         str | None,

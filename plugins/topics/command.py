@@ -22,7 +22,7 @@ def topics(
     ctx: typer.Context,
     reading: ReadOptions,
     data: Annotated[
-        list[Path] | None, typer.Argument(metavar="[DATA]...", help="A corpus to fit topics to.")
+        list[Path] | None, typer.Argument(metavar="DATA", help="A corpus to fit topics to.")
     ] = None,
     model: ModelOption = None,
     count: Annotated[

@@ -25,9 +25,11 @@ class TwitterLDA(TopicProvider):
 
     class Options(BaseOptions):
         topics: int = Field(50, ge=1, le=5000)
+        """How many topics to fit."""
         words: int = Field(10, ge=1, le=1000)
         """Topic words for each context."""
         sweeps: int = Field(60, ge=1)
+        """Passes of the Gibbs sampler."""
         alpha: float | None = Field(None, ge=1e-8, le=1e6)
         """The prior over topics; 1 / topics if not given."""
         beta: float = Field(0.1, ge=1e-8, le=1e3)

@@ -56,6 +56,7 @@ def test_a_file_extends_a_recipe_and_swaps_or_removes_its_parts():
         ("taja", "model.hidden", "KEY=VALUE"),
         ("taja", "encoders.contnet.hidden=3", "encoders.contnet"),
         ("taja", "data.skip=(", "not a regular expression"),
+        ("chat", "attention.content.use=dot", "No component.*content.*in use are: words"),
         ("taja", "topics.use=none", "no \\[topics\\] table"),
         ("taja", "attention.topic.over=topix", "needs 'topix'.*Did you mean 'topics'"),
         ("taja", 'decoder.attention=["other"]', "needs a table \\[attention.other\\]"),
