@@ -13,6 +13,7 @@ from chinwag.core.testing.decoder import check_decoder
 from chinwag.core.testing.encoder import check_encoder
 from chinwag.core.testing.reader import check_reader
 from chinwag.core.testing.recipe import check_recipe
+from chinwag.core.testing.tokenizer import check_tokenizer
 from chinwag.core.testing.topics import check_topics
 
 __all__ = [
@@ -23,5 +24,6 @@ __all__ = [
     "check_encoder",
     "check_reader",
     "check_recipe",
+    "check_tokenizer",
     "check_topics",
 ]

@@ -5,12 +5,49 @@ import itertools
 import numpy as np
 import pytest
 
+from chinwag.core.cleaning import MASKS
 from chinwag.core.components import Prediction
 from chinwag.core.reader import Dialogue, Reader
-from chinwag.core.testing import ConformanceError, check_reader, check_recipe, check_topics
+from chinwag.core.testing import (
+    ConformanceError,
+    check_reader,
+    check_recipe,
+    check_tokenizer,
+    check_topics,
+)
+from chinwag.core.tokenizer import MASK, RESERVED, UNKNOWN, Tokenizer
 from chinwag.core.topics import Inferred, TopicProvider
 
 FITS = itertools.count(1)
+
+
+class Letters(Tokenizer):
+    fault = None
+
+    def fit(self, texts):
+        self.letters = sorted(set("".join(texts)))
+
+    def __len__(self):
+        return len(self.letters) + RESERVED * (self.fault != "ids")
+
+    def encode(self, texts):
+        ids = {letter: index for index, letter in enumerate(self.letters, RESERVED)}
+        masks = () if self.fault == "masks" else MASKS
+        return [[MASK] if t in masks else [ids.get(each, UNKNOWN) for each in t] for t in texts]
+
+    def decode(self, ids):
+        return (" " if self.fault == "decoding" else "").join(
+            self.letters[i - RESERVED] for i in ids
+        )
+
+    def pieces(self, text):
+        return text.split() if self.fault == "pieces" else list(text)
+
+    def save(self):
+        return {"letters": "".join(self.letters[self.fault == "saving" :]).encode()}
+
+    def load(self, files):
+        self.letters = list(files["letters"].decode())
 
 
 class Lengths(TopicProvider):
@@ -64,6 +101,11 @@ def failed(check, base, fault, *arguments):
 @pytest.mark.parametrize("fault", [None, "widths", "neighbours", "finite", "seeding", "saving"])
 def test_a_topic_provider_fails_the_check_for_its_fault(fault):
     assert failed(check_topics, Lengths, fault) == [fault]
+
+
+@pytest.mark.parametrize("fault", [None, "ids", "masks", "decoding", "pieces", "saving"])
+def test_a_tokenizer_fails_the_check_for_its_fault(fault):
+    assert failed(check_tokenizer, Letters, fault) == [fault]
 
 
 @pytest.mark.parametrize("fault", [None, "reading", "recognition", "interleaving", "damage"])

@@ -21,7 +21,7 @@ VARIANTS = [
 DEFAULTS = [
     (entry.kind, entry.name, {})
     for entry in BUILT_IN
-    if entry.kind in ("encoder", "topics", "attention", "decoder")
+    if entry.kind in ("encoder", "topics", "attention", "decoder", "tokenizer")
 ]
 
 
