@@ -75,7 +75,7 @@ def _from_file(path: Path | None) -> dict[str, Any]:
             print(f"Passed over {path}: it has no line `chinwag = 1`.", file=sys.stderr)
             return {}
     values = read_toml(path)
-    if (version := values.pop("chinwag", 1)) != 1:
+    if (version := values.pop("chinwag", 1)) not in (1, "1"):
         raise UserError(f"{path} has `chinwag = {version!r}`; this release reads `chinwag = 1`.")
     print(f"Settings read from {path}.", file=sys.stderr)
     return values

@@ -62,7 +62,7 @@ class Store:
 
     def _prepare(self, schema: Sequence[str]) -> None:
         self.execute("PRAGMA secure_delete = ON")
-        with self.transaction():
+        with self.transaction(durable=True):
             owner, version = self.value("PRAGMA application_id"), self.value("PRAGMA user_version")
             if owner != _APPLICATION_ID and self.value("SELECT count(*) FROM sqlite_master"):
                 raise self._damaged("it is another program's database")
@@ -111,13 +111,16 @@ class Store:
         if self._db.in_transaction:
             yield
             return
-        self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        if durable:
+            self.execute("PRAGMA synchronous = FULL")
         self.execute("BEGIN IMMEDIATE")
         try:
             yield
             self.execute("COMMIT")
         finally:
             self._db.rollback()
+            if durable:
+                self.execute("PRAGMA synchronous = NORMAL")
 
     def recent(self, conversation: Conversation, limit: int) -> list[Exchange]:
         """The last `limit` exchanges since the last reset, oldest first."""

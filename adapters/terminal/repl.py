@@ -149,7 +149,9 @@ class Repl:
             if answering.done():
                 return
             doing = "thinking" if self._service.done() else "loading the model"
-            self._say((_DIM, f"({doing}; Ctrl-C cancels)"), end="\r")
+            self._say((_DIM, f"({doing}; Ctrl-C cancels)"), end="")
+            self._output.write_raw("\r")
+            self._output.flush()
             await asyncio.wait([answering])
             self._output.erase_end_of_line()
             self._output.flush()

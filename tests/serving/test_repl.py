@@ -61,10 +61,10 @@ def test_the_prompt_is_ready_and_keeps_what_is_typed_while_the_model_loads(termi
     Path("hold-load").touch()
     chat = terminal()
     chat.type("/help\r", "/retry")
-    chat.type("first\r", "Ctrl-C cancels")
+    chat.type("first\r", "Ctrl-C cancels", "\r")
     chat.type("second\r\x04")
     Path("hold-load").unlink()
-    chat.type("", "re[1]: first", "re[3]: second")
+    chat.type("", "\x1b[K", "re[1]: first", "re[3]: second")
     assert chat.ending() == 0
 
 
