@@ -50,7 +50,7 @@ def revoke(
     ctx: typer.Context,
     users: Annotated[
         list[int] | None,
-        typer.Argument(metavar="[USER_ID]...", min=1, max=2**62, help="Guests to remove."),
+        typer.Argument(metavar="USER_ID", min=1, max=2**62, help="Guests to remove."),
     ] = None,
 ) -> None:
     """Cancel every invite link, and remove any guests named."""

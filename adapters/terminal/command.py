@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from chinwag.core.cli import ModelOption
+from chinwag.core.cli import ModelOption, SeedOption
 from chinwag.core.errors import UserError
 
 if TYPE_CHECKING:
@@ -20,9 +20,7 @@ def chat(
         str | None,
         typer.Option(metavar="NAME", help="Keep the conversation under this name, or resume it."),
     ] = None,
-    seed: Annotated[
-        int | None, typer.Option(metavar="N", help="Give the same replies on every run.")
-    ] = None,
+    seed: SeedOption = None,
 ) -> None:
     """Chat in the terminal. With piped input, print one line for each line."""
     import asyncio

@@ -67,4 +67,4 @@ def test_weights_say_how_often_an_epoch_takes_each_corpus():
     plan = plan_epoch(data, TrainOptions(batch_size=32), 0, 0)
     taken = Counter(row // 400 for batch in plan for row in batch.tolist())
     assert (taken[0], taken[1]) == (400, 1200) and 70 < taken[2] < 130
-    assert {len(batch) for batch in plan[:-1]} == {32}
+    assert set(sorted(map(len, plan))[1:]) == {32}

@@ -146,7 +146,7 @@ def test_accumulating_gives_the_gradients_of_the_whole_batch(corpus):
 
 
 def test_two_processes_get_one_processs_gradients_with_uneven_batches():
-    # Eleven conversations to learn: a batch of five is shared 3 and 2, and the last, 1 and none.
+    # Eleven conversations to learn: a batch of five is shared 3 and 2, and one of one, 1 and none.
     dialogues = [[f"{turns[0]} {i}", *turns[1:]] for i, turns in enumerate(conversations(12))]
     more = ["--steps", 3, "--set", "train.batch_size=5", "--set", "train.accumulate=2", *EXACT]
     more += ["--set", "data.drop_history=0"]
