@@ -14,6 +14,8 @@ class Dot(Attention):
     class Options(Attention.Options):
         project: bool = False
         """Project the query even if the widths agree: Luong's "general" score."""
+        scale: bool = False
+        """Divide by the root of the width. Otherwise a fast learning rate makes weights 0 or 1."""
 
     def __init__(self, options: Options, wiring: Wiring, query_width: int) -> None:
         super().__init__(options, wiring, query_width)
@@ -21,4 +23,5 @@ class Dot(Attention):
         self.query = nn.Identity() if plain else LoopLinear(query_width, self.width)
 
     def score(self, queries: Tensor, keys: Tensor) -> Tensor:
-        return torch.bmm(self.query(queries), keys.transpose(1, 2))
+        scores = torch.bmm(self.query(queries), keys.transpose(1, 2))
+        return scores * self.width**-0.5 if self.options.scale else scores

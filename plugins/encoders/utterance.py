@@ -28,6 +28,8 @@ class UtteranceRNN(Encoder):
         """Of each direction; `model.hidden` if not given."""
         directions: Literal["join", "sum"] = "join"
         """How a word's two states become one."""
+        embeddings: bool = False
+        """Join each word's embedding to its state, which helps a decoder to copy the word."""
         reach: int | None = Field(None, ge=1)
         """`words` covers this many of the latest turns; all of them if not given."""
         utterance_drop: float = Field(0.0, ge=0, lt=1)
@@ -39,8 +41,9 @@ class UtteranceRNN(Encoder):
         self.rnn = RNN(options.cell, inputs, options.hidden or wiring.hidden, both_ways=True)
         width = self.rnn.width
         self.unknown = nn.Parameter(torch.zeros(width)) if options.utterance_drop else None
+        state = width if options.directions == "join" else width // 2
         self.provides = {
-            "words": Port("sequence", width if options.directions == "join" else width // 2),
+            "words": Port("sequence", state + inputs if options.embeddings else state),
             "summary": Port("vector", width),
             "turns": Port("turns", width),
             "whole_turns": Port("turns", width),
@@ -56,6 +59,8 @@ class UtteranceRNN(Encoder):
             mask = mask & kept[batch.turns.owner][rows]
         if self.options.directions == "sum":
             states = torch.add(*states.chunk(2, 1))
+        if self.options.embeddings:
+            states = torch.cat([states, memories["tokens"].values], 1)
         words = states.index_select(0, rows.flatten()).unflatten(0, rows.shape)
         return Encoded(
             {

@@ -40,7 +40,8 @@ def test_a_file_extends_a_recipe_and_swaps_or_removes_its_parts():
     )
     recipe, _ = build("mine.toml", "model.hidden=16")
     assert (recipe.name, recipe.model.hidden) == ("mine", 16)
-    assert recipe.attention == {"content": {"use": "dot", "over": "words", "project": False}}
+    filled = {"use": "dot", "over": "words", "project": False, "scale": False}
+    assert recipe.attention == {"content": filled}
 
 
 @pytest.mark.parametrize(

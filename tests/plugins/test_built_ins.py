@@ -13,6 +13,8 @@ BUILT_IN = [entry for entry in Registry().entries if entry.package == "chinwag"]
 SAMPLES = Path(__file__).parents[1] / "data" / "fixtures"
 VARIANTS = [
     ("encoder", "rnn", {"cell": "lstm", "directions": "sum", "reach": 1, "utterance_drop": 0.5}),
+    ("encoder", "rnn", {"embeddings": True}),
+    ("attention", "dot", {"scale": True}),
     ("encoder", "context-rnn", {"cell": "lstm", "given": ["global"]}),
     ("attention", "additive", {"over": "topics", "given": ["summary"]}),
     ("decoder", "rnn", {"cell": "gru", "attention": ["a", "b"], "feed": True}),
