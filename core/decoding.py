@@ -14,7 +14,7 @@ class Decoding(BaseOptions):
     """How candidates are found."""
     beam_size: int = Field(5, ge=1, le=200)
     """Candidates that beam search finds."""
-    samples: int = Field(12, ge=1, le=200)
+    samples: int = Field(6, ge=1, le=200)
     """Candidates that sampling draws."""
     temperature: float = Field(0.8, ge=0.01, le=10)
     """Sampling: lower is safer, higher is more surprising."""

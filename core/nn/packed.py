@@ -18,6 +18,8 @@ PACK_FROM = 1 << 18
 INT8_FROM = 1_800_000
 """A larger matrix is rounded to 8 bits, unless `exact`. No built-in small recipe has one."""
 
+_FEW_ROWS = 16
+"""With more, float32 gains nothing, and oneDNN would keep a kernel for every count of rows."""
 _LEVELS = 63
 """Inputs get 7 bits, because without VNNI the processor adds pairs of products in 16."""
 _exact = ContextVar("exact", default=False)
@@ -68,8 +70,14 @@ class Packed(nn.Parameter):
 
 def _float32(weight: Tensor) -> Product:
     blocked = torch.ops.mkldnn._reorder_linear_weight(weight, 16)
-    product = torch.ops.mkldnn._linear_pointwise.default
-    return lambda x, bias: product(x, blocked, bias, "none", [], "")
+    linear = torch.ops.mkldnn._linear_pointwise.default
+
+    def product(x: Tensor, bias: Tensor | None) -> Tensor:
+        if x.numel() > _FEW_ROWS * x.shape[-1]:
+            return F.linear(x, weight, bias)
+        return linear(x, blocked, bias, "none", [], "")
+
+    return product
 
 
 def _int8(weight: Tensor) -> Product:

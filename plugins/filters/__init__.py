@@ -5,7 +5,11 @@ from collections.abc import Sequence
 
 from chinwag.core import hookimpl
 
-_NOT_TEXT = re.compile(r"<[a-z]+>|[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffd]", re.IGNORECASE)
+_NOT_TEXT = re.compile(
+    r"<[a-z]+>|[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffd]"
+    r"|\buser ?[12]\b|[\[(][^\[\]()]{0,25}\bname[\])]",  # left by corpora written from templates
+    re.IGNORECASE,
+)
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
 

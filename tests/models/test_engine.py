@@ -5,7 +5,7 @@ import pytest
 import torch
 from tiny import conversations, untrained
 
-from chinwag.core import UserError, hookimpl
+from chinwag.core import Registry, UserError, hookimpl
 
 HISTORIES = [turns[: 1 + i % 3] for i, turns in enumerate(conversations(7, seed=3))]
 
@@ -114,6 +114,28 @@ def test_a_plugin_can_veto_candidates_and_rerank_them():
     assert not any("cat" in text for text in texts())
     lengths = list(map(len, texts(reranker="long", rerank_weight=1e6, length_penalty=0)))
     assert len(set(lengths)) > 1 and lengths == sorted(lengths, reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "vetoed"),
+    [
+        ("Call <phone>.", True),
+        ("My name is (user 1 name).", True),
+        ("I am [your name].", True),
+        ("Caf\ufffd", True),
+        ("i like CAT", True),
+        ("My name is Ann (for short). I <3 users.", False),
+    ],
+)
+def test_placeholders_and_echoes_are_vetoed(text, vetoed):
+    assert bool(Registry().hook.veto_reply(history=["I like cat."], text=text)) == vetoed
+
+
+def test_anti_lm_subtracts_the_score_with_no_history(engine):
+    options = {"reranker": "anti-lm", "rerank_weight": 0.5, "length_penalty": 0}
+    reply = engine.reply_batch(HISTORIES, seed=0, **options)[-1]
+    (alone,) = engine.score([], [reply.text])
+    assert reply.score == pytest.approx(reply.log_prob - 0.5 * alone, abs=1e-3)
 
 
 def test_avoided_replies_are_not_given(engine):
