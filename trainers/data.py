@@ -15,7 +15,7 @@ from chinwag.core.text import printable
 def data(
     ctx: typer.Context,
     paths: Annotated[
-        list[Path], typer.Argument(metavar="DATA...", help="Files, folders or zip archives.")
+        list[Path], typer.Argument(metavar="DATA", help="Files, folders or zip archives.")
     ],
     dump: Annotated[
         bool, typer.Option("--dump", help="Print each conversation as a line of JSON.")

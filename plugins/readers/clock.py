@@ -41,9 +41,8 @@ def seconds(stamps: Sequence[Stamp], source: Source) -> list[float]:
     if all(re.fullmatch(r"\d{9,13}([.,]\d+)?", stamp.text) for stamp in stamps):
         numbers = [float(stamp.text.replace(",", ".")) for stamp in stamps]
         return [number / 1000 if number > 1e11 else number for number in numbers]
-    if all(
-        re.fullmatch(r"\d{5}([.,]\d+)?", stamp.text) for stamp in stamps
-    ):  # a spreadsheet's days
+    # A spreadsheet counts in days.
+    if all(re.fullmatch(r"\d{5}([.,]\d+)?", stamp.text) for stamp in stamps):
         return [float(stamp.text.replace(",", ".")) * 86400 for stamp in stamps]
     readings = [_parse(stamp, source) for stamp in stamps]
     dates = {reading.date for reading in readings}

@@ -24,8 +24,10 @@ class NativeReader(Reader):
             texts = [text_of(source, turn) for turn in turns]
             if learn is None:
                 yield Dialogue(texts, topic)
-            elif isinstance(learn, list) and [x in (True, False) for x in learn] == [True] * len(
-                texts
+            elif (
+                isinstance(learn, list)
+                and len(learn) == len(texts)
+                and all(flag in (True, False) for flag in learn)
             ):
                 flagged = zip(texts, learn, strict=True)
                 yield Dialogue([Message(text, learn=flag) for text, flag in flagged], topic)
