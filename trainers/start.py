@@ -10,7 +10,7 @@ import torch
 from chinwag.core import UserError
 from chinwag.core.bundle import Bundle
 from chinwag.core.corpus import Conversation, load_corpus
-from chinwag.core.engine import DEFAULT_MODEL
+from chinwag.core.engine import DEFAULT_MODEL, MAX_CHARACTERS
 from chinwag.core.folder import ModelFolder
 from chinwag.core.model import Model
 from chinwag.core.progress import say
@@ -88,7 +88,9 @@ def begin(request: Request, run: Run, registry: Registry) -> Start:
         run.clear()
         bundle.save(run.best, registry, seed, digest)
         run.write_checkpoint(checkpoint)
-    samples = [each.turns[: min(2, len(each.turns) - 1)] for each in parts.validation[:3]]
+    samples = [
+        [turn[-MAX_CHARACTERS:] for turn in each.turns[:-1][:2]] for each in parts.validation[:3]
+    ]
     return Start(bundle, data, checkpoint, samples)
 
 

@@ -59,6 +59,11 @@ def test_tokens_counts_each_target_token_once_an_epoch(corpus, capsys):
     assert f"{tokens // 2:,} target tokens" in capsys.readouterr().err
 
 
+def test_a_turn_too_long_to_chat_with_does_not_end_the_run():
+    dialogues = [["cat " * 2600 + turns[0], *turns[1:]] for turns in conversations(20)]
+    assert run(*arguments(write_corpus("long.jsonl", dialogues), "run", "vhcra", "--steps", 1)) == 0
+
+
 def test_the_script_is_the_same_command(corpus):
     script = Path(__file__).parents[2] / "trainers" / "train.py"
     words = arguments(corpus, "one", "vhcra", "--steps", 3)[1:]
