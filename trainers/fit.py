@@ -35,7 +35,6 @@ def fit(request: Request, registry: Registry) -> bool:
         recipe, tables, data, checkpoint = ranks.from_leader(prepare)
         model = keeper.start.bundle.model if keeper else Model(recipe, tables, registry)
         learner, state = Learner(model, recipe.train, checkpoint, ranks), checkpoint.state
-        del checkpoint
         tell = say if ranks.leads else lambda _: None
         tell(_introduction(recipe, learner, data, state.step))
         try:
